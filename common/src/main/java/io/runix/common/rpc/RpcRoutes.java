@@ -22,7 +22,7 @@ public final class RpcRoutes {
     public <Q, R> RpcRoutes on(MethodDescriptor<Q, R> method, Function<Q, R> answer) {
         services.computeIfAbsent(requireNonNull(method.getServiceName()), ServerServiceDefinition::builder)
                 .addMethod(
-                        method,
+                        MessageBudget.weighing(method),
                         ServerCalls.asyncUnaryCall(
                                 (request, replies) -> Rpc.answer(replies, () -> answer.apply(request))));
         return this;

@@ -18,6 +18,8 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.runix.common.access.AccessCheck;
+import io.runix.common.access.AccessRight;
+import io.runix.common.access.Caller;
 import io.runix.common.config.Bounds;
 import io.runix.common.model.Address;
 import java.io.IOException;
@@ -80,13 +82,15 @@ public final class RpcServer implements AutoCloseable {
                     @Override
                     public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
                         ConnectionGate.Connection connection = ConnectionGate.connectionBeingRead();
-                        connection.called(accessCheck.find(headers.get(Rpc.TOKEN)) != null);
-                        return budget.newTracer(connection);
+                        Caller caller = accessCheck.find(headers.get(Rpc.TOKEN));
+                        connection.called(caller != null);
+                        return budget.newTracer(connection, caller != null && caller.hasEverywhere(AccessRight.DAEMON));
                     }
                 })
-                .intercept(budget)
                 .intercept(new CallTimer(metrics))
-                .intercept(new TokenCheck(accessCheck));
+                .intercept(new TokenCheck(accessCheck))
+                // The last one sees a request first.
+                .intercept(budget);
         accessCheck.tls(GrpcSslContexts::configure).ifPresent(builder::sslContext);
         services.forEach(builder::addService);
         EventLoopGroup loops = new MultiThreadIoEventLoopGroup(

@@ -15,9 +15,14 @@ import io.runix.common.access.TokenFiles;
 import io.runix.common.config.AccessConfig;
 import io.runix.common.model.Address;
 import io.runix.proto.AddMasterRequest;
+import io.runix.proto.ClusterView;
 import io.runix.proto.MasterDescription;
 import io.runix.proto.MastersGrpc;
+import io.runix.proto.MembershipGrpc;
+import io.runix.proto.MountReport;
+import io.runix.proto.MountStatus;
 import io.runix.proto.Nothing;
+import io.runix.proto.ReaderWaits;
 import io.runix.testing.Certificates;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -27,10 +32,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -130,6 +137,29 @@ class RpcServerTest {
     }
 
     @Test
+    void aRequestOfMillionsOfEmptyPartsIsRefusedUnparsed() throws Exception {
+        TokenFiles.create(home.resolve("token"));
+        TokenFiles.create(home.resolve("read-token"));
+        Address server = serve(new AccessConfig(home.resolve("token"), home.resolve("read-token"), null, false), 0);
+        Channels reader = channels(TokenFiles.read(home.resolve("read-token")), null);
+        IntFunction<Future<ClusterView>> report = readers -> reader.call(
+                server,
+                MembershipGrpc.getReportMountMethod(),
+                MountReport.newBuilder()
+                        .setMount(MountStatus.newBuilder()
+                                .addAllReaders(Collections.nCopies(readers, ReaderWaits.getDefaultInstance())))
+                        .build(),
+                PATIENCE);
+
+        assertThatThrownBy(() -> report.apply(2_000_000).get())
+                .satisfies(failure ->
+                        assertThat(Rpc.reported(failure).orElseThrow()).hasMessageContaining("too many parts"));
+
+        assertThat(report.apply(1000).get().getId()).isEqualTo(1000);
+        eventually(() -> assertThat(heldBytes()).isZero());
+    }
+
+    @Test
     void aConnectionThatStaysSilentIsReplaced() throws Exception {
         AccessConfig access = access(null);
         Channels caller = channels(TokenFiles.read(access.tokenFile()), null);
@@ -158,6 +188,11 @@ class RpcServerTest {
     private Address serve(AccessConfig access, int port) {
         RpcRoutes routes = new RpcRoutes()
                 .on(MastersGrpc.getDescribeMethod(), _ -> MasterDescription.getDefaultInstance())
+                .on(
+                        MembershipGrpc.getReportMountMethod(),
+                        report -> ClusterView.newBuilder()
+                                .setId(report.getMount().getReadersCount())
+                                .build())
                 .run(MastersGrpc.getAddMasterMethod(), _ -> {
                     answering.incrementAndGet();
                     var _ = Uninterruptibles.awaitUninterruptibly(mayAnswer, PATIENCE);

@@ -3,8 +3,10 @@ package io.runix.master.membership;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.Iterables;
+import com.google.common.primitives.Ints;
 import io.runix.common.access.AuditEntries;
 import io.runix.common.model.Location;
+import io.runix.common.rpc.ParsedSize;
 import io.runix.proto.AuditEvent;
 import io.runix.proto.MountReport;
 import io.runix.proto.MountStatus;
@@ -20,6 +22,9 @@ final class MountRegister {
     private static final int MAX_BYTES = 8 << 20;
 
     private static final int MIN_REPORT_WEIGHT = 256;
+    /** So the reports take no more than 64 MiB of the heap, however many parts they have. */
+    private static final int HEAP_BYTES_PER_WEIGHT = 8;
+
     private static final int MAX_SILENT = 100;
     private static final Duration SILENT_ONES_KEPT = Duration.ofHours(1);
     private static final Comparator<MountStatus> BY_PLACE =
@@ -30,7 +35,7 @@ final class MountRegister {
     private final Cache<List<String>, Heard> mounts = Caffeine.newBuilder()
             .expireAfterWrite(SILENT_ONES_KEPT)
             .maximumWeight(MAX_BYTES)
-            .<List<String>, Heard>weigher((_, heard) -> Math.max(heard.status.getSerializedSize(), MIN_REPORT_WEIGHT))
+            .<List<String>, Heard>weigher((_, heard) -> weightOf(heard.status))
             .build();
     private final long silentAfterTicks;
 
@@ -39,6 +44,11 @@ final class MountRegister {
 
     MountRegister(Duration silence) {
         silentAfterTicks = Math.max(silence.toSeconds(), 1);
+    }
+
+    private static int weightOf(MountStatus status) {
+        return Ints.max(
+                status.getSerializedSize(), (int) (ParsedSize.of(status) / HEAP_BYTES_PER_WEIGHT), MIN_REPORT_WEIGHT);
     }
 
     /** Called once a second. */
