@@ -143,8 +143,7 @@ final class StateRestore {
     }
 
     private void sync(Location directory, Duration interval) {
-        // A job's error is only words, so this tells a directory that is gone from one that cannot be listed.
-        if (!directory.isRoot() && !lookup(directory).getEntry().getDirectory()) {
+        if (isGone(directory)) {
             throw noLongerThere(directory);
         }
         JobInfo job = jobs.submit(JobRequest.sync(directory).onlyMissing(true).every(interval));
@@ -155,6 +154,19 @@ final class StateRestore {
         if (!job.didAll()) {
             throw new RunixException(
                     Failure.CONFLICT, Objects.requireNonNullElse(job.error(), "its job was cancelled"));
+        }
+    }
+
+    /** A job's error is only words, so this tells a directory that is gone from one that cannot be listed. */
+    private boolean isGone(Location directory) {
+        try {
+            return !directory.isRoot() && !lookup(directory).getEntry().getDirectory();
+        } catch (RunixException e) {
+            if (e.failure() != Failure.DENIED) {
+                throw e;
+            }
+            // An administrator may index what it may not look at.
+            return false;
         }
     }
 

@@ -136,6 +136,11 @@ class LocksTest {
         assertThat(claim(rival, OTHER, ALL)).isEmpty();
         assertFails(Failure.LIMIT, () -> claim(rival, new LockTarget(9, false), ALL));
         assertFails(Failure.INVALID, () -> claim(rival, OTHER, new LockRange(5, 4, true)));
+        assertFails(
+                Failure.LIMIT,
+                () -> holder.send(LockUpdate.newBuilder()
+                        .addHoldings(whole(new LockTarget(10, false)))
+                        .addHoldings(whole(new LockTarget(11, false)))));
     }
 
     @Test

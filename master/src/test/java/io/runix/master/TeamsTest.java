@@ -5,6 +5,8 @@ import static io.runix.testing.Eventually.eventuallyGet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnknownFieldSet;
 import io.runix.client.AccessAdmin;
 import io.runix.client.CacheAdmin;
 import io.runix.client.JobRequest;
@@ -293,6 +295,37 @@ class TeamsTest {
             assertThat(second.client.call(TokensGrpc.getCreateMethod(), stored).getSecretAccessKey())
                     .isEqualTo(issued.secretAccessKey())
                     .isNotEqualTo(ended.secretAccessKey());
+        }
+    }
+
+    @Test
+    void anAdministratorWhoMayReadNothingRestoresAPrefix() throws IOException {
+        try (TestGroup group = start("masters", 1);
+                RunixClient full = group.connect();
+                RunixClient admin = group.connect(fileOf(full.access()
+                        .createToken("admin", new AccessAdmin.Rights(List.of(), List.of(), true), Duration.ZERO)))) {
+            group.sync("a/data");
+            Path file = home.resolve("state");
+            assertThat(admin.state().save(file).prefixes()).isOne();
+
+            assertThat(admin.state().restore(file, _ -> {}).failures()).isEmpty();
+        }
+    }
+
+    @Test
+    void aPaddedJobIsRefused() throws IOException {
+        try (TestGroup group = start("masters", 1)) {
+            JobSpec.Builder job = JobSpec.newBuilder().setId("padded");
+            job.getSyncBuilder().setDirectory(TestGroup.at("a").toProto());
+            job.setUnknownFields(UnknownFieldSet.newBuilder()
+                    .addField(
+                            999,
+                            UnknownFieldSet.Field.newBuilder()
+                                    .addLengthDelimited(ByteString.copyFrom(new byte[900 << 10]))
+                                    .build())
+                    .build());
+
+            assertFails(Failure.LIMIT, () -> group.client.call(JobsGrpc.getSubmitMethod(), job.build()));
         }
     }
 

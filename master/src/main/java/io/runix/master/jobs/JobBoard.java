@@ -31,6 +31,9 @@ final class JobBoard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(JobBoard.class);
     private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,64}");
     private static final int MAX_REMEMBERED = 100;
+    /** Its record must have room for the outcome, and all records must fit into one reply. */
+    private static final int MAX_SPEC_BYTES = 16 << 10;
+
     private static final Duration MOUNT_INDEXING_POLL = Duration.ofMillis(200);
 
     private record Run(RunningJob job, Thread thread, CountDownLatch ended) {}
@@ -65,6 +68,9 @@ final class JobBoard implements AutoCloseable {
 
     Job submit(JobSpec spec) {
         requireId(spec.getId());
+        if (spec.getSerializedSize() > MAX_SPEC_BYTES) {
+            throw new RunixException(Failure.LIMIT, "a job is described in at most " + MAX_SPEC_BYTES + " bytes");
+        }
         if (!saved.containsKey(spec.getId())) {
             kinds.check(spec);
             begin(spec);

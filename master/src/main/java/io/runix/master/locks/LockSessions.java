@@ -29,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -113,6 +114,7 @@ public final class LockSessions {
             if (update.getSerial() < session.serial || (awaited.contains(id) && !update.getRestates())) {
                 return reply(State.RESTATE);
             }
+            requireRoom(id, update);
             session.serial = update.getSerial();
             if (update.getRestates()) {
                 table.free(id);
@@ -121,6 +123,25 @@ public final class LockSessions {
             awaited.remove(id);
             return update.hasClaim() ? decide(id, update.getClaim()) : reply(State.DONE);
         });
+    }
+
+    /** An unlock can split a range, and must go through at the limit too. So only claims stop there. */
+    private void requireRoom(String id, LockUpdate update) {
+        long growth = Stream.concat(
+                        update.getHoldingsList().stream(),
+                        Stream.of(update.getClaim().getAfter()))
+                .mapToLong(holding ->
+                        Math.max(holding.getRangesCount() - table.rangesOf(id, LockTarget.from(holding.getFile())), 0))
+                .sum();
+        if (growth > 0 && table.size() + growth > maxLocks + maxLocks / 4 + 1) {
+            throw tooManyLocks();
+        }
+    }
+
+    private RunixException tooManyLocks() {
+        return new RunixException(
+                Failure.LIMIT,
+                "the mounts have all the " + maxLocks + " locks that they may: raise cluster_locks on the masters");
     }
 
     private LockReply decide(String id, LockClaim claim) {
@@ -134,8 +155,7 @@ public final class LockSessions {
                 .filter(held -> requireNonNull(sessions.get(held.session())).recorded != Recorded.NO)
                 .findFirst();
         if (claim.getMode() != LockClaim.Mode.TEST && table.size() >= maxLocks) {
-            throw new RunixException(
-                    Failure.LIMIT, "the mounts have " + maxLocks + " locks: raise cluster_locks on the masters");
+            throw tooManyLocks();
         }
         if (claim.getMode() == LockClaim.Mode.QUEUE) {
             obstacle = obstacle.or(() -> table.earlierClaim(file, wanted));

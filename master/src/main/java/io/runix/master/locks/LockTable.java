@@ -48,6 +48,12 @@ final class LockTable {
         return size;
     }
 
+    int rangesOf(String session, LockTarget file) {
+        return holders.getOrDefault(file, Map.of())
+                .getOrDefault(session, List.of())
+                .size();
+    }
+
     boolean holdsAny(String session) {
         return bySession.containsKey(session);
     }
