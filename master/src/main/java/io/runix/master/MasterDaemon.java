@@ -70,7 +70,7 @@ public final class MasterDaemon implements AutoCloseable {
         // Bad settings are refused before anything is made on the disk.
         var _ = new AccessCheck(config.access());
         Path directory = config.directory();
-        DirectoryStamp.FORMAT.claim(directory);
+        DirectoryStamp.claim(directory);
         PrometheusMeterRegistry metrics = MetricsServer.newRegistry();
         store = StoreDamage.openOrReplace(
                 directory.resolve(TABLES), tables -> new MetadataStore(tables, config.bounds()));

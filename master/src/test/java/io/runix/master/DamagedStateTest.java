@@ -96,6 +96,7 @@ class DamagedStateTest {
             fill(group);
             group.stop("m1");
             flipBit(directory, "tables/MANIFEST.*");
+            flipBit(directory, "FORMAT");
             assertThat(group.startAll().list("d")).hasSize(1000);
 
             group.stop("m1");

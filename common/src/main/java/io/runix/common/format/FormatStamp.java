@@ -55,10 +55,15 @@ public record FormatStamp(String name, int version) {
 
     /** Like {@link #claim}, for a cache whose content checks itself: a damaged stamp is replaced. */
     public void claimCache(Path directory) throws IOException {
-        Path file = directory.resolve(FILE_NAME);
-        if (Files.exists(file) && !Files.readString(file, ISO_8859_1).matches("runix " + name + " \\d{1,9}\\s*")) {
-            Files.delete(file);
-        }
+        var _ = removeIfDamaged(directory);
         claim(directory);
+    }
+
+    /** Returns whether the directory had a stamp that does not parse. */
+    public boolean removeIfDamaged(Path directory) throws IOException {
+        Path file = directory.resolve(FILE_NAME);
+        return Files.exists(file)
+                && !Files.readString(file, ISO_8859_1).matches("runix " + name + " \\d{1,9}\\s*")
+                && Files.deleteIfExists(file);
     }
 }

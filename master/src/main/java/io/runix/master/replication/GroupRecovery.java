@@ -72,7 +72,7 @@ public final class GroupRecovery {
             throw new RunixException(
                     Failure.INVALID, config.directory() + " holds no state of a group: recover from another master");
         }
-        DirectoryStamp.FORMAT.claim(config.directory());
+        DirectoryStamp.claim(config.directory());
         GroupIdentity old = oldIdentity();
         Path scratch = config.directory().resolve("recovery");
         try (PeerCalls peers = new PeerCalls(Credentials.from(config.access()));
