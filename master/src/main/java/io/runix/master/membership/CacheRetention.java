@@ -18,7 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 
 /** What the cache is told to keep: pins, shares, and places with further copies. */
 public final class CacheRetention {
@@ -26,13 +26,15 @@ public final class CacheRetention {
     private static final int MAX_RULES = 256;
     /** Each fills segments of its own on every worker. */
     private static final int MAX_SHARES = 64;
+    /** A steady order, so that an unchanged view compares equal. */
+    private static final Comparator<Location> BY_URL = Comparator.comparing(Location::toString);
 
     private final RecordGroup<Pin> storedPins;
     private final RecordGroup<Copies> storedCopies;
     private final RecordGroup<Share> storedShares;
-    private final Map<Location, Share> shares = new ConcurrentHashMap<>();
-    private final Map<Location, Pin> pins = new ConcurrentHashMap<>();
-    private final Map<Location, Copies> copies = new ConcurrentHashMap<>();
+    private final Map<Location, Share> shares = new ConcurrentSkipListMap<>(BY_URL);
+    private final Map<Location, Pin> pins = new ConcurrentSkipListMap<>(BY_URL);
+    private final Map<Location, Copies> copies = new ConcurrentSkipListMap<>(BY_URL);
 
     CacheRetention(ReplicatedRecords records) {
         storedPins = new RecordGroup<>(records, "pin", Pin.parser());
@@ -44,15 +46,15 @@ public final class CacheRetention {
     }
 
     List<Pin> pins() {
-        return inOrder(pins);
+        return List.copyOf(pins.values());
     }
 
     List<Copies> copies() {
-        return inOrder(copies);
+        return List.copyOf(copies.values());
     }
 
     List<Share> shares() {
-        return inOrder(shares);
+        return List.copyOf(shares.values());
     }
 
     public Optional<Pin> pinAt(Location place) {
@@ -228,13 +230,5 @@ public final class CacheRetention {
                 rules.remove(ruled);
             }
         }
-    }
-
-    /** In a steady order, so that an unchanged view compares equal. */
-    private static <T> List<T> inOrder(Map<Location, T> rules) {
-        return rules.entrySet().stream()
-                .sorted(Map.Entry.comparingByKey(Comparator.comparing(Location::toString)))
-                .map(Map.Entry::getValue)
-                .toList();
     }
 }

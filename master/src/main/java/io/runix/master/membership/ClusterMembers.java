@@ -3,6 +3,7 @@ package io.runix.master.membership;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.Futures;
@@ -68,6 +69,10 @@ public final class ClusterMembers {
     private final Bounds bounds;
     private final NamedTokens tokens;
     private ClusterView lastView = ClusterView.getDefaultInstance();
+    /** Of the parts of that view that a mount uses, so that no other change is sent to every mount. */
+    private long lastMountViewId;
+    /** The id of the view that each worker had after the last announcement. Earlier releases give 0. */
+    private volatile Map<String, Long> announcedViews = Map.of();
 
     public ClusterMembers(
             ReplicatedRecords records, Channels channels, Bounds bounds, NamedTokens tokens, BucketTraffic traffic) {
@@ -158,7 +163,19 @@ public final class ClusterMembers {
     @CanIgnoreReturnValue
     public Map<String, WorkerStatus> announce() {
         ClusterView view = view();
-        return askAll(WorkerControlGrpc.getRefreshMethod(), _ -> view);
+        ClusterView id = idAlone(view.getId());
+        Map<String, Long> known = announcedViews;
+        Map<String, WorkerStatus> answers = askAll(
+                WorkerControlGrpc.getRefreshMethod(),
+                worker -> known.getOrDefault(worker.getId(), 0L) == view.getId() ? id : view);
+        announcedViews = Map.copyOf(Maps.transformValues(answers, WorkerStatus::getKnownView));
+        // One that was sent only the id can have restarted, or taken another view, since.
+        if (answers.entrySet().stream()
+                .anyMatch(answer -> known.getOrDefault(answer.getKey(), 0L) == view.getId()
+                        && answer.getValue().getKnownView() != view.getId())) {
+            return askAll(WorkerControlGrpc.getRefreshMethod(), _ -> view);
+        }
+        return answers;
     }
 
     /** Asks the workers that are not lost, all at once. Returns the answers that come within a moment, by id. */
@@ -194,7 +211,8 @@ public final class ClusterMembers {
         requireSmall(worker, "worker");
         records.confirmRecentLeadership();
         workerStates.report(worker.toBuilder().clearKnownView().build());
-        return viewFor(worker.getKnownView());
+        ClusterView view = view();
+        return view.getId() == worker.getKnownView() ? idAlone(view.getId()) : view;
     }
 
     public ClusterView report(MountReport report, String token, Consumer<AuditEvent> audit) {
@@ -204,12 +222,18 @@ public final class ClusterMembers {
         }
         records.confirmRecentLeadership();
         mounts.take(report, token, audit);
-        return viewFor(report.getKnownView());
+        return mountView(report.getKnownView());
     }
 
-    private ClusterView viewFor(long knownId) {
+    private synchronized ClusterView mountView(long knownId) {
         ClusterView view = view();
-        return view.getId() == knownId ? ClusterView.newBuilder().setId(knownId).build() : view;
+        return lastMountViewId == knownId
+                ? idAlone(knownId)
+                : view.toBuilder().setId(lastMountViewId).build();
+    }
+
+    private static ClusterView idAlone(long id) {
+        return ClusterView.newBuilder().setId(id).build();
     }
 
     private static void requireSmall(Message report, String sender) {
@@ -269,11 +293,17 @@ public final class ClusterMembers {
                 .setCounted(datasets.list())
                 .build();
         if (now.getId() == 0 || !now.equals(lastView)) {
-            byte[] content = now.toBuilder().clearId().build().toByteArray();
-            long fingerprint =
-                    Hashing.farmHashFingerprint64().hashBytes(content).asLong();
-            lastView = now.toBuilder().setId(fingerprint | 1).build();
+            lastView = now.toBuilder().setId(idOf(now.toBuilder().clearId())).build();
+            lastMountViewId = idOf(
+                    ClusterView.newBuilder().addAllWorkers(now.getWorkersList()).addAllCopies(now.getCopiesList()));
         }
         return lastView;
+    }
+
+    private static long idOf(ClusterView.Builder content) {
+        return Hashing.farmHashFingerprint64()
+                        .hashBytes(content.build().toByteArray())
+                        .asLong()
+                | 1;
     }
 }

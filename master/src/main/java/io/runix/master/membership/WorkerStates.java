@@ -76,8 +76,8 @@ public final class WorkerStates {
                             + known.getPeer().getAddress() + ": give each worker its own");
         }
         WorkerStatus status = inState(reported, isLost(id) ? WORKER_STATE_LIVE : stateOf(id));
-        // While it was lost, a refill may have found too little room.
-        boolean mayLack = known != null && (isLost(id) || !lossesOf(known).equals(lossesOf(status)));
+        // A new one lacks its part of each pin. While one was lost, a refill may have found too little room.
+        boolean mayLack = known == null || isLost(id) || !lossesOf(known).equals(lossesOf(status));
         if (mayLack) {
             losses.mayHaveLost(false);
         }

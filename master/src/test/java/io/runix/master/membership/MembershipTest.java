@@ -3,15 +3,23 @@ package io.runix.master.membership;
 import static io.runix.proto.WorkerState.WORKER_STATE_DRAINING;
 import static io.runix.proto.WorkerState.WORKER_STATE_LIVE;
 import static io.runix.proto.WorkerState.WORKER_STATE_LOST;
+import static io.runix.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.runix.common.access.AccessCheck;
 import io.runix.common.access.Credentials;
+import io.runix.common.access.TokenFiles;
 import io.runix.common.access.TokenTable;
+import io.runix.common.config.AccessConfig;
 import io.runix.common.config.Bounds;
 import io.runix.common.metrics.BucketTraffic;
+import io.runix.common.model.Address;
 import io.runix.common.model.Location;
 import io.runix.common.rpc.Channels;
+import io.runix.common.rpc.RpcRoutes;
+import io.runix.common.rpc.RpcServer;
 import io.runix.master.replication.MemoryRecords;
 import io.runix.master.replication.ReplicatedRecords;
 import io.runix.proto.CacheChanges;
@@ -19,14 +27,20 @@ import io.runix.proto.ClusterView;
 import io.runix.proto.MountReport;
 import io.runix.proto.MountStatus;
 import io.runix.proto.Pin;
+import io.runix.proto.WorkerControlGrpc;
 import io.runix.proto.WorkerPeer;
 import io.runix.proto.WorkerState;
 import io.runix.proto.WorkerStatus;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A second instance over the same records is the next leader's. */
 class MembershipTest {
@@ -67,7 +81,9 @@ class MembershipTest {
         try (Channels unused = new Channels(new Credentials("", null))) {
             ClusterMembers members =
                     new ClusterMembers(records, unused, Bounds.USUAL, () -> TokenTable.EMPTY, new BucketTraffic());
-            long known = members.report(worker("a", 1000)).getId();
+            long ofWorker = members.report(worker("a", 1000)).getId();
+            long known = report(members, MountReport.newBuilder().setGone(true).build())
+                    .getId();
             MountReport asking =
                     MountReport.newBuilder().setGone(true).setKnownView(known).build();
 
@@ -82,6 +98,16 @@ class MembershipTest {
                             .getWorkersList())
                     .hasSize(1);
 
+            members.retention().pin(pin("s3://b/a", 1, 0), 1000);
+            assertThat(report(members, asking).getWorkersList())
+                    .as("a mount uses no pin")
+                    .isEmpty();
+            assertThat(members.report(worker("a", 1000).toBuilder()
+                                    .setKnownView(ofWorker)
+                                    .build())
+                            .getPinsList())
+                    .hasSize(1);
+
             var _ = members.report(worker("b", 2000));
             assertThat(report(members, asking).getId()).isNotEqualTo(known);
             assertThat(report(members, asking).getWorkersList()).hasSize(2);
@@ -89,12 +115,46 @@ class MembershipTest {
     }
 
     @Test
+    void anAnnouncementIsOnlyAnIdForAWorkerThatHasTheView(@TempDir Path home) throws IOException {
+        TokenFiles.create(home.resolve("token"));
+        List<Integer> workersSent = new CopyOnWriteArrayList<>();
+        AtomicLong held = new AtomicLong();
+        RpcRoutes routes = new RpcRoutes().on(WorkerControlGrpc.getRefreshMethod(), view -> {
+            workersSent.add(view.getWorkersCount());
+            return WorkerStatus.newBuilder()
+                    .setKnownView(held.updateAndGet(id -> view.getWorkersCount() > 0 ? view.getId() : id))
+                    .build();
+        });
+        try (RpcServer server = RpcServer.start(
+                        Address.loopback(0),
+                        new AccessCheck(new AccessConfig(home.resolve("token"), null, null, false)),
+                        new SimpleMeterRegistry(),
+                        routes.services());
+                Channels channels = new Channels(new Credentials(TokenFiles.read(home.resolve("token")), null))) {
+            ClusterMembers members =
+                    new ClusterMembers(records, channels, Bounds.USUAL, () -> TokenTable.EMPTY, new BucketTraffic());
+            var _ = members.report(worker("a", server.port() - 1));
+            eventually(() -> {
+                members.announce();
+                workersSent.clear();
+                members.announce();
+                // As after a restart.
+                held.set(0);
+                assertThat(members.announce()).containsOnlyKeys("a");
+                assertThat(workersSent).containsExactly(0, 0, 1);
+            });
+        }
+    }
+
+    @Test
     void aWorkerWhoseChangeIsBeingStoredHoldsUpNoOther() {
         CompletableFuture<Void> storing = new CompletableFuture<>();
         CompletableFuture<Void> stored = new CompletableFuture<>();
-        WorkerStates states = new WorkerStates(records, _ -> {
-            storing.complete(null);
-            stored.join();
+        WorkerStates states = new WorkerStates(records, absent -> {
+            if (absent) {
+                storing.complete(null);
+                stored.join();
+            }
         });
         states.report(worker("a", 1000));
         CompletableFuture<Void> loss =
@@ -181,7 +241,7 @@ class MembershipTest {
     }
 
     @Test
-    void aPinIsDueForFillingAfterARestartDamageOrALostWorkerUnderAnyLeader() {
+    void aPinIsDueForFillingAfterANewWorkerARestartDamageOrALostWorkerUnderAnyLeader() {
         Location place = Location.parse("s3://b/a");
         retention.pin(pin("s3://b/a", 1, 0), 1000);
         try (Channels unused = new Channels(new Credentials("", null))) {
@@ -190,6 +250,8 @@ class MembershipTest {
             PinLosses losses = members.pinLosses();
             WorkerStatus.Builder worker = worker("w1", 10).toBuilder();
             members.workerStates().report(worker.build());
+            assertThat(ticksUntilDue(losses)).as("a new worker").isEqualTo(2);
+            losses.settle(place, losses.count());
             worker.getChangesBuilder().setRemovals(7);
             members.workerStates().report(worker.build());
             assertThat(ticksUntilDue(losses)).isEqualTo(100);

@@ -53,13 +53,16 @@ public final class KnownCluster implements Supplier<ClusterMap>, NamedTokens {
         return map;
     }
 
-    /** Takes a view that a master sent of its own accord. */
-    public synchronized void told(ClusterView view) {
+    /** Takes a view that a master sent of its own accord, or only the id of one that it has sent before. Returns the id of the view that holds now. */
+    public synchronized long told(ClusterView sent) {
+        ClusterView view = sent.getId() != 0 && sent.getWorkersCount() == 0 ? map.view() : sent;
         // One that was overtaken on its way must not bring a revoked token back. A report mends whatever else it says.
-        if (view.getTokens().getVersion() >= tokens.tokens().getVersion()) {
+        if (!view.equals(ClusterView.getDefaultInstance())
+                && view.getTokens().getVersion() >= tokens.tokens().getVersion()) {
             timesTold++;
             accept(view);
         }
+        return map.view().getId();
     }
 
     /** Takes the view that a report brings back, unless one was sent meanwhile: that one may be newer. */

@@ -43,8 +43,8 @@ public record ControlService(
                         WorkerControlGrpc.getDropChunksMethod(),
                         request -> store.drop(prefixesOf(request.getPlace(), request.getEndpoint())))
                 .on(WorkerControlGrpc.getRefreshMethod(), view -> {
-                    cluster.told(view);
-                    return status.get();
+                    long known = cluster.told(view);
+                    return status.get().toBuilder().setKnownView(known).build();
                 });
     }
 

@@ -33,6 +33,9 @@ record PlaceReport(Tiers tiers, PlaceAccounts accounts, BucketTraffic traffic) {
                 - tiers.directories().stream()
                         .mapToLong(TierDirectory::freeBytes)
                         .sum();
+        if (lacking <= 0 && overLimit <= 0) {
+            return Map.of();
+        }
         Map<ShareAccount, Long> taken = new HashMap<>();
         Map<PlaceAccounts.Account, Long> endangered = new HashMap<>();
         for (Iterator<Segment> each = coldestFirst(); each.hasNext() && (lacking > 0 || overLimit > 0); ) {
