@@ -70,6 +70,19 @@ class ConfigurationPageTest {
     }
 
     @Test
+    void aMountFitsAContainerOf256MiB() {
+        HostResources container = new HostResources(2, 256 << 20);
+
+        assertThat(Stream.of(
+                                Limit.MOUNT_HEAP_BYTES,
+                                Limit.LISTING_CACHE_BYTES,
+                                Limit.READ_BUFFER_BYTES,
+                                Limit.KERNEL_NODES)
+                        .map(limit -> limit.usualOn(container)))
+                .containsExactly(80L << 20, 16L << 20, 16L << 20, 32_768L);
+    }
+
+    @Test
     void theComposeFilesSettingsAreRead() {
         assertThat(WorkerConfig.read(Path.of("../deploy/compose/worker.toml")).masters())
                 .containsExactly(MasterConfig.read(Path.of("../deploy/compose/master.toml"))

@@ -1,8 +1,10 @@
 package io.runix.common.metrics;
 
+import static io.runix.testing.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.io.Closer;
 import io.runix.common.model.Address;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -10,6 +12,8 @@ import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class MetricsServerTest {
@@ -18,6 +22,25 @@ class MetricsServerTest {
         try (MetricsServer server = MetricsServer.start(Address.loopback(0), MetricsServer.newRegistry(), () -> true)) {
             assertThat(answerTo(server, 1000)).isEqualTo("HTTP/1.1 200 OK");
             assertThat(answerTo(server, 40_000)).isNull();
+        }
+    }
+
+    @Test
+    void unfinishedRequestsAreFewAndEnd() throws IOException {
+        try (MetricsServer server = MetricsServer.start(Address.loopback(0), MetricsServer.newRegistry(), () -> true);
+                Closer open = Closer.create()) {
+            List<Socket> unfinished = new ArrayList<>();
+            do {
+                assertThat(unfinished).as("connections that kept nobody out").hasSizeLessThan(3000);
+                for (int i = 0; i < 40; i++) {
+                    unfinished.add(open.register(new Socket(
+                            InetAddress.getLoopbackAddress(), server.address().port())));
+                    unfinished.getLast().getOutputStream().write('G');
+                }
+            } while (answerTo(server, 1) != null);
+
+            assertThat(unfinished).hasSizeGreaterThanOrEqualTo(500);
+            eventually(() -> assertThat(answerTo(server, 1)).isEqualTo("HTTP/1.1 200 OK"));
         }
     }
 
