@@ -115,8 +115,9 @@ final class MountCommand extends Subcommand {
     @Option(
             names = {"-o", "--option"},
             split = ",",
-            paramLabel = "noexec|nosymfollow|sync",
-            description = "General options of mount(8). A mount is always nosuid and nodev.")
+            paramLabel = "noexec|noperm|nosymfollow|sync",
+            description =
+                    "General options of mount(8). noperm lets all who are let in do what the owner may. A mount is always nosuid and nodev.")
     private List<KernelOption> kernelOptions = new ArrayList<>();
 
     // As a help option it lifts the need for URL and DIR.
@@ -146,6 +147,9 @@ final class MountCommand extends Subcommand {
         }
         if (driver == DriverKind.JNR && kernelOptions.contains(KernelOption.NOSYMFOLLOW)) {
             throw wrongUsage("libfuse 2 has no nosymfollow, so it does not go with --driver jnr");
+        }
+        if (owners && kernelOptions.contains(KernelOption.NOPERM)) {
+            throw wrongUsage("--owners has the kernel check each file's mode, so it does not go with noperm");
         }
         if (io == IoMode.LARGE && (writable || driver != DriverKind.KERNEL)) {
             throw wrongUsage("--io large is for read-only mounts with the kernel driver");

@@ -52,7 +52,13 @@ record HandoverService(RunDirectory run, KernelDriver driver, UncachedFileSystem
             return;
         }
         try {
-            driver.whilePaused(PATIENCE, this::handOver);
+            Runnable step = () -> driver.whilePaused(PATIENCE, this::handOver);
+            // In an upgrade the next server starts at once, and frees a notification that is left waiting.
+            if (run.has(RunDirectory.SUSPENDED)) {
+                driver.withoutNotifications(step);
+            } else {
+                step.run();
+            }
         } catch (RuntimeException e) {
             run.remove(RunDirectory.OPEN_FILES);
             run.remove(RunDirectory.HAND_OVER);

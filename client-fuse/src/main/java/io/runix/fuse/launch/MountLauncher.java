@@ -46,7 +46,7 @@ final class MountLauncher {
     private static final Duration START_PATIENCE = Duration.ofSeconds(10);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(10);
     private static final long SCARCE_MEMORY_BYTES = 1 << 30;
-    private static final String RUN_PREFIX = "run-";
+    static final String RUN_PREFIX = "run-";
 
     private final MountPoint point;
     private final RunDirectory run;
@@ -57,9 +57,16 @@ final class MountLauncher {
             throws IOException {
         point = new MountPoint(settings.directory());
         run = new RunDirectory(Files.createTempDirectory(home, RUN_PREFIX));
-        Path log = home.resolve("mount.log");
-        logPlace = foreground ? "the lines above" : log.toString();
-        ProcessBuilder builder = JvmCommand.outliving(command(settings, run, cluster), log);
+        run.write(
+                RunDirectory.ARGUMENTS,
+                String.join("\0", new ServerArguments(settings, run).toList()).getBytes(UTF_8));
+        Path log = Path.of(System.getenv()
+                .getOrDefault(
+                        HostedMount.LOG_VARIABLE, home.resolve("mount.log").toString()));
+        logPlace = foreground
+                ? "the lines above"
+                : log.startsWith("/proc") ? "the log of the container that serves it" : log.toString();
+        ProcessBuilder builder = JvmCommand.outliving(command(settings, run, cluster, HostResources.OWN), log);
         builder.environment().putAll(cluster.toEnvironment());
         if (foreground) {
             builder.redirectErrorStream(false).redirectOutput(Redirect.INHERIT).redirectError(Redirect.INHERIT);
@@ -175,11 +182,11 @@ final class MountLauncher {
                 arguments.toList());
     }
 
-    private static List<String> command(MountSettings settings, RunDirectory run, ClientConfig cluster) {
+    static List<String> command(MountSettings settings, RunDirectory run, ClientConfig cluster, HostResources host) {
         List<String> server = serverCommand(
                 new ServerArguments(settings, run),
                 cluster,
-                HostResources.OWN,
+                host,
                 System.getenv().getOrDefault(OPTIONS_VARIABLE, ""));
         if (settings.driver() == DriverKind.JNR) {
             return server;
@@ -191,7 +198,7 @@ final class MountLauncher {
                 Long.toString(cluster.bounds().of(Limit.FUSE_DESCRIPTORS))));
         arguments.addAll(server);
         List<String> flags = new ArrayList<>(SUPERVISOR_FLAGS);
-        flags.addAll(savingFlags(HostResources.OWN));
+        flags.addAll(savingFlags(host));
         return JvmCommand.of("client-fuse", "", flags, Supervisor.class.getName(), arguments);
     }
 
@@ -221,7 +228,7 @@ final class MountLauncher {
     }
 
     /** Readable enough to find a mount's log, and distinct for each directory. */
-    private static String homeName(MountPoint point) {
+    static String homeName(MountPoint point) {
         String path = point.path().toString();
         String tail = path.substring(Math.max(path.length() - 40, 1)).replaceAll("[^A-Za-z0-9]+", "_");
         return tail + "-" + Hashing.farmHashFingerprint64().hashString(path, UTF_8);

@@ -32,11 +32,13 @@ final class MountRows {
 
     static String options(MountSettings settings) {
         // Whoever is let in could otherwise read or change any file, or give it away.
-        boolean checksModes = settings.owners() || settings.allowOther();
+        boolean checksModes = (settings.owners() || settings.allowOther())
+                && !settings.kernelOptions().contains(KernelOption.NOPERM);
         return (settings.writable() ? "rw" : "ro") + ",nosuid,nodev,max_read=" + FileReader.MAX_READ_BYTES + ",subtype="
                 + SUBTYPE + ",fsname=" + nameOf(settings) + (settings.allowOther() ? ",allow_other" : "")
                 + (checksModes ? ",default_permissions" : "")
                 + settings.kernelOptions().stream()
+                        .filter(option -> option != KernelOption.NOPERM)
                         .map(option -> "," + option.word())
                         .collect(Collectors.joining());
     }

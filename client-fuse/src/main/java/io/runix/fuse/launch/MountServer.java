@@ -111,6 +111,7 @@ final class MountServer {
     private final Executor blocking = Executors.newFixedThreadPool(
             BLOCKING_THREADS, Thread.ofPlatform().name("notify-", 0).daemon().factory());
     private final Bounds bounds;
+    private final Address httpAddress;
     private final MountSession session;
     private final LockSession lockSession;
     private final NameReader masters;
@@ -128,6 +129,7 @@ final class MountServer {
         bounds = cluster.bounds();
         MetricsServer http = MetricsServer.start(
                 httpAddress(), metrics, () -> arguments.run().has(RunDirectory.READY));
+        httpAddress = http.address();
         session = new MountSession(
                 cluster,
                 new MountSession.Shown(settings.source(), settings.snapshot(), settings.directory(), http.address()),
@@ -221,6 +223,7 @@ final class MountServer {
     private void noteServing() {
         HostResources host = HostResources.OWN;
         try {
+            run.write(RunDirectory.HTTP_ADDRESS, httpAddress.toString().getBytes(UTF_8));
             run.write(
                     RunDirectory.SERVING,
                     (ProcessHandle.current().pid() + " " + host.cores() + " " + host.memoryBytes()).getBytes(UTF_8));
@@ -237,6 +240,7 @@ final class MountServer {
                 Path.of(System.getenv(Supervisor.JOURNAL_VARIABLE)),
                 "journal".equalsIgnoreCase(System.getenv(REPLAY_VARIABLE)));
         if (!settings.writable()) {
+            Runtime.getRuntime().addShutdownHook(new Thread(driver::endNotifications));
             if (!driver.notifier().canStore(1)) {
                 LOG.info(
                         "This kernel may lack the fix for CVE-2024-44947, so prefetched files that end within a page stay in the mount's memory. If it has the fix, mount with RUNIX_FUSE_PUSH=all");

@@ -38,6 +38,8 @@ final class MountUpgrade {
     private MountUpgrade(MountPoint point) {
         this.point = point;
         supervisor = Processes.withArgument(point.label()).stream()
+                // Anybody can start a process with the label, and this one's command is run.
+                .filter(Processes::isOwn)
                 .filter(process -> Processes.commandOf(process).contains(Supervisor.class.getName()))
                 // Not one whose directory is unmounted, and whose server only sends what is left.
                 .filter(process ->
@@ -45,7 +47,7 @@ final class MountUpgrade {
                 .findFirst()
                 .orElseThrow(
                         () -> refusal(
-                                "no supervisor of it runs here, as with --driver jnr or in another container: unmount it, and mount it again"));
+                                "no supervisor of yours runs for it here, as with --driver jnr or in another container: unmount it, and mount it again"));
         supervisorCommand = Processes.commandOf(supervisor);
         arguments = argumentsIn(supervisorCommand);
         run = arguments.run();

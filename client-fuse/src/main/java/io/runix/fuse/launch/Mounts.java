@@ -165,6 +165,11 @@ public final class Mounts {
         return point.run().isPresent() && point.health() == MountPoint.Health.ANSWERS;
     }
 
+    /** The path as the mount table would have it. Touches no mount. */
+    public static Path resolve(Path path) {
+        return MountPoint.of(path).path();
+    }
+
     /** Whether a writable mount is on exactly this directory. Touches no mount. */
     public static boolean isWritableMount(Path directory) {
         return MountPoint.of(directory).row().filter(MountTable.Row::writable).isPresent();

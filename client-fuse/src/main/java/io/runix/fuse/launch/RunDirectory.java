@@ -50,6 +50,18 @@ record RunDirectory(Path path) implements MountSession.Notes {
 
     static final String OPEN_FILES = "OPEN_FILES";
     static final String REFUSAL = "REFUSAL";
+    /** The {@link ServerArguments}, with a NUL between them. */
+    static final String ARGUMENTS = "ARGUMENTS";
+
+    /** The supervisor's {@link io.runix.fuse.linux.MountDescriptors}. */
+    static final String DESCRIPTORS = "DESCRIPTORS";
+
+    /** The supervisor is to end with its server, and to leave the mount to whoever else holds it. */
+    static final String SUSPENDED = "SUSPENDED";
+
+    /** Where the server's metrics are. */
+    static final String HTTP_ADDRESS = "HTTP_ADDRESS";
+
     /** Why a process gave up. */
     static final String FAILURE = "FAILURE";
 

@@ -1,8 +1,11 @@
 package io.runix.fuse.launch;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.runix.common.model.RunixException;
 import io.runix.fuse.linux.FuseDescriptors;
 import io.runix.fuse.linux.KernelMount;
+import io.runix.fuse.linux.MountDescriptors;
 import io.runix.fuse.linux.MountTable;
 import io.runix.fuse.linux.Processes;
 import io.runix.fuse.linux.SharedMemory;
@@ -25,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 final class Supervisor {
     static final String NODE_TABLE_VARIABLE = "RUNIX_FUSE_NODE_TABLE";
     static final String JOURNAL_VARIABLE = "RUNIX_FUSE_JOURNAL";
+    /** Another process's {@link MountDescriptors}, which are taken up in place of mounting. */
+    static final String HOLDER_VARIABLE = "RUNIX_FUSE_HOLDER";
+
     private static final int MAX_RESTARTS = 20;
     private static final Duration RESTART_WINDOW = Duration.ofMinutes(10);
     private static final int POLL_MILLIS = 200;
@@ -63,14 +69,31 @@ final class Supervisor {
     }
 
     private int supervise(String mountOptions, int descriptors) throws IOException, InterruptedException {
+        String holder = serverCommand.environment().remove(HOLDER_VARIABLE);
+        int nodeTable;
+        int journal;
+        if (holder == null) {
+            nodeTable = SharedMemory.create("runix-nodes");
+            journal = SharedMemory.create("runix-journal");
+            FuseDescriptors.hold(KernelMount.mount(directory, mountOptions), descriptors);
+        } else {
+            MountDescriptors copies = MountDescriptors.parse(holder).copy();
+            nodeTable = copies.nodeTable();
+            journal = copies.journal();
+            FuseDescriptors.moveToInherited(copies.socket());
+        }
         serverCommand
                 .environment()
-                .put(NODE_TABLE_VARIABLE, SharedMemory.create("runix-nodes").toString());
+                .put(NODE_TABLE_VARIABLE, SharedMemory.pathOf(nodeTable).toString());
         serverCommand
                 .environment()
-                .put(JOURNAL_VARIABLE, SharedMemory.create("runix-journal").toString());
-        FuseDescriptors.hold(KernelMount.mount(directory, mountOptions), descriptors);
+                .put(JOURNAL_VARIABLE, SharedMemory.pathOf(journal).toString());
         KernelMount.leaveSession();
+        run.write(
+                RunDirectory.DESCRIPTORS,
+                new MountDescriptors(ProcessHandle.current().pid(), FuseDescriptors.INHERITED, nodeTable, journal)
+                        .toString()
+                        .getBytes(UTF_8));
         run.write(RunDirectory.UPGRADABLE, new byte[0]);
         Process running = startServer();
         device = MountTable.read().at(directory).map(MountTable.Row::device).orElse("");
@@ -86,9 +109,14 @@ final class Supervisor {
             if (!run.has(RunDirectory.READY)) {
                 return 1;
             }
+            if (run.has(RunDirectory.SUSPENDED)) {
+                return giveUp(1);
+            }
             if (!changeCommand(running) && !mayRestart()) {
                 // The mount stays, dead. Unmounting would show an empty directory in place of an error.
                 log("the server keeps dying, so " + directory + " is given up: mount it again");
+                // So that a second holder lets go too.
+                run.remove(RunDirectory.READY);
                 abort();
                 return giveUp(1);
             }

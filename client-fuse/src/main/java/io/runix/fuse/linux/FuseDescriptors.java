@@ -14,7 +14,7 @@ import java.util.List;
  */
 public final class FuseDescriptors {
     /** Standard input: the one descriptor that {@link ProcessBuilder} can hand to a child besides its outputs. */
-    static final int INHERITED = 0;
+    public static final int INHERITED = 0;
 
     private static final long FUSE_DEV_IOC_CLONE = 0x8004e500L;
 
@@ -48,7 +48,7 @@ public final class FuseDescriptors {
         return inSocket ? DescriptorMessage.peek(INHERITED) : List.of(INHERITED);
     }
 
-    static void moveToInherited(int descriptor) {
+    public static void moveToInherited(int descriptor) {
         Libc.DUP2.require(descriptor, INHERITED, 0, 0);
         Libc.CLOSE.require(descriptor, 0, 0, 0);
     }

@@ -14,6 +14,8 @@ public final class KernelMount {
 
     private static final String SOURCE = "fsname=";
     private static final String SUBTYPE = "subtype=";
+    private static final int MS_BIND = 0x1000;
+    private static final int MNT_FORCE = 1;
     private static final int MNT_DETACH = 2;
     private static final int UMOUNT_NOFOLLOW = 8;
     private static final int EPERM = 1;
@@ -71,6 +73,22 @@ public final class KernelMount {
         throw failure("cannot mount " + directory, result);
     }
 
+    /** Shows a directory at a second place too. It takes root. */
+    public static void bind(Path source, Path target) {
+        int result;
+        try (Arena arena = Arena.ofConfined()) {
+            result = Libc.MOUNT.call(
+                    arena.allocateFrom(source.toString()).address(),
+                    arena.allocateFrom(target.toString()).address(),
+                    0,
+                    MS_BIND,
+                    0);
+        }
+        if (result != 0) {
+            throw failure("cannot show " + source + " on " + target, result);
+        }
+    }
+
     /** Fails as CONFLICT while the mount is in use. */
     public static void unmount(Path directory) {
         if (!unmountDirectly(directory, 0)) {
@@ -83,6 +101,11 @@ public final class KernelMount {
         if (!unmountDirectly(directory, MNT_DETACH)) {
             Fusermount.detach(directory);
         }
+    }
+
+    /** Like {@link #detach}, and fails every call on it and on its copies, whoever still holds its descriptor. It takes root. */
+    public static void abort(Path directory) {
+        var _ = unmountDirectly(directory, MNT_FORCE | MNT_DETACH);
     }
 
     /**

@@ -46,6 +46,7 @@ public enum Libc {
     MOUNT("mount"),
     UMOUNT2("umount2"),
     SETSID("setsid"),
+    SYSCALL("syscall"),
     GETUID("getuid"),
     GETGID("getgid"),
     GETPAGESIZE("getpagesize");

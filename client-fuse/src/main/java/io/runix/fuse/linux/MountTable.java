@@ -45,7 +45,8 @@ public record MountTable(List<Row> rows) {
             if (separator > OPTIONS) {
                 rows.add(new Row(
                         fields.get(DEVICE),
-                        unescape(fields.get(ROOT)),
+                        // The kernel marks a bound directory that it has dropped from its cache of names.
+                        unescape(fields.get(ROOT)).replaceFirst("//deleted$", ""),
                         unescape(fields.get(DIRECTORY)),
                         fields.get(separator + 1),
                         unescape(fields.get(separator + 2)),

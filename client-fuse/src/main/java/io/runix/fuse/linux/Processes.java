@@ -29,6 +29,11 @@ public final class Processes {
         return stat.isEmpty() || stat.startsWith(" Z", stat.lastIndexOf(')') + 1) || !process.isAlive();
     }
 
+    public static boolean isOwn(ProcessHandle process) {
+        return read(process.pid(), "status")
+                .contains("\nUid:\t" + Integer.toUnsignedString(Libc.GETUID.call(0, 0, 0, 0)) + "\t");
+    }
+
     /** Those with this argument. The JDK gives up on a command line as long as a class path. */
     public static List<ProcessHandle> withArgument(String argument) {
         String bytes = new String(argument.getBytes(UTF_8), ISO_8859_1);

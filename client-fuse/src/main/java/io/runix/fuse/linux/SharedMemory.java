@@ -18,15 +18,19 @@ public final class SharedMemory {
 
     private SharedMemory() {}
 
-    /** Returns the path by which other processes of this user open the file. */
-    public static Path create(String name) {
+    /** Returns its descriptor. */
+    public static int create(String name) {
         ByteBuffer text = Libc.allocate(name.length() + 1).put(0, name.getBytes(US_ASCII));
         try {
-            int descriptor = Libc.MEMFD_CREATE.require(Libc.addressOf(text), MFD_CLOEXEC, 0, 0);
-            return Path.of("/proc", Long.toString(ProcessHandle.current().pid()), "fd", Integer.toString(descriptor));
+            return Libc.MEMFD_CREATE.require(Libc.addressOf(text), MFD_CLOEXEC, 0, 0);
         } finally {
             Reference.reachabilityFence(text);
         }
+    }
+
+    /** The path by which other processes of this user open the file. */
+    public static Path pathOf(int descriptor) {
+        return Path.of("/proc", Long.toString(ProcessHandle.current().pid()), "fd", Integer.toString(descriptor));
     }
 
     /** Grows the file if needed. Pages are zero at first, and take memory only once touched. */

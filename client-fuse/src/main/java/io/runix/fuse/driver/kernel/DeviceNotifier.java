@@ -2,6 +2,7 @@ package io.runix.fuse.driver.kernel;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.runix.fuse.driver.kernel.FuseStructs.Notify;
 import io.runix.fuse.driver.kernel.FuseStructs.OutHeader;
 import io.runix.fuse.fs.Errno;
@@ -9,13 +10,12 @@ import io.runix.fuse.fs.KernelNotifier;
 import io.runix.fuse.linux.Libc;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
 
-/**
- * Writes notifications to {@code /dev/fuse}.
- *
- * @param leaksPageTails whether the kernel may have the {@link io.runix.fuse.linux.PageTailFault}
- */
-record DeviceNotifier(FuseDevice device, boolean leaksPageTails) implements KernelNotifier {
+/** Writes notifications to {@code /dev/fuse}. */
+final class DeviceNotifier implements KernelNotifier {
+
     private static final int MESSAGE_BYTES = 512;
     private static final int VECTOR = MESSAGE_BYTES - FuseDevice.VECTOR_BYTES;
     private static final int LAST_BYTE = VECTOR - 1;
@@ -26,6 +26,26 @@ record DeviceNotifier(FuseDevice device, boolean leaksPageTails) implements Kern
         ByteBuffer bytes = Libc.allocate(MESSAGE_BYTES);
         return new Message(bytes, Libc.addressOf(bytes));
     });
+
+    private final FuseDevice device;
+    /** Whether the kernel may have the {@link io.runix.fuse.linux.PageTailFault}. */
+    private final boolean leaksPageTails;
+    /** Each notification under way holds one. */
+    private final Semaphore permits = new Semaphore(Integer.MAX_VALUE, true);
+
+    DeviceNotifier(FuseDevice device, boolean leaksPageTails) {
+        this.device = device;
+        this.leaksPageTails = leaksPageTails;
+    }
+
+    /** Returns whether those under way have ended in time. Later ones then wait for {@link #resume}. */
+    boolean pause(Duration patience) {
+        return Uninterruptibles.tryAcquireUninterruptibly(permits, Integer.MAX_VALUE, patience);
+    }
+
+    void resume() {
+        permits.release(Integer.MAX_VALUE);
+    }
 
     @Override
     public boolean dropEntry(long parent, String name) {
@@ -90,7 +110,12 @@ record DeviceNotifier(FuseDevice device, boolean leaksPageTails) implements Kern
         bytes.putInt(OutHeader.LEN, bytes.position() + size);
         bytes.putLong(VECTOR, message.address).putLong(VECTOR + 8, bytes.position());
         bytes.putLong(VECTOR + 16, address).putLong(VECTOR + 24, size);
-        return device.writeParts(message.address + VECTOR);
+        permits.acquireUninterruptibly();
+        try {
+            return device.writeParts(message.address + VECTOR);
+        } finally {
+            permits.release();
+        }
     }
 
     private static Message begin(int code) {
@@ -102,6 +127,11 @@ record DeviceNotifier(FuseDevice device, boolean leaksPageTails) implements Kern
     private boolean send(Message message) {
         int length = message.bytes.position();
         message.bytes.putInt(OutHeader.LEN, length);
-        return device.write(message.address, length) >= 0;
+        permits.acquireUninterruptibly();
+        try {
+            return device.write(message.address, length) >= 0;
+        } finally {
+            permits.release();
+        }
     }
 }

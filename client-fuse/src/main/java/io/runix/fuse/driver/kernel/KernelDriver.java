@@ -41,6 +41,7 @@ public final class KernelDriver {
     private static final int BUFFERS_SHARE = 8;
 
     private static final int PAGE_BYTES = 4096;
+    private static final Duration NOTIFICATION_PATIENCE = Duration.ofSeconds(30);
 
     private final RequestJournal journal;
     private final int descriptors;
@@ -86,6 +87,26 @@ public final class KernelDriver {
 
     public KernelNotifier notifier() {
         return notifier;
+    }
+
+    /**
+     * For a process that is about to end. A notification can wait in the kernel for a page whose READ is unanswered, and no signal ends
+     * that wait: the process, and its container, would stay until another server answers.
+     */
+    public void endNotifications() {
+        var _ = notifier.pause(NOTIFICATION_PATIENCE);
+    }
+
+    /** Likewise, for a step that may end the process. */
+    public void withoutNotifications(Runnable step) {
+        if (!notifier.pause(NOTIFICATION_PATIENCE)) {
+            throw new RunixException(Failure.CONFLICT, "the kernel is slow to take a change: try again later");
+        }
+        try {
+            step.run();
+        } finally {
+            notifier.resume();
+        }
     }
 
     /**
