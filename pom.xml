@@ -28,6 +28,7 @@
     <module>master</module>
     <module>worker</module>
     <module>client-fuse</module>
+    <module>csi</module>
     <module>cli</module>
     <module>integration-tests</module>
   </modules>
@@ -139,6 +140,11 @@
       <dependency>
         <groupId>io.runix</groupId>
         <artifactId>runix-client-fuse</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.runix</groupId>
+        <artifactId>runix-csi</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -293,6 +299,28 @@
               </palantirJavaFormat>
             </java>
           </configuration>
+        </plugin>
+        <plugin>
+          <groupId>io.github.ascopes</groupId>
+          <artifactId>protobuf-maven-plugin</artifactId>
+          <version>3.10.3</version>
+          <configuration>
+            <protocVersion>${protobuf.version}</protocVersion>
+            <binaryMavenPlugins>
+              <binaryMavenPlugin>
+                <groupId>io.grpc</groupId>
+                <artifactId>protoc-gen-grpc-java</artifactId>
+                <version>${grpc.version}</version>
+              </binaryMavenPlugin>
+            </binaryMavenPlugins>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>generate</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>

@@ -36,6 +36,11 @@
     </dependency>
     <dependency>
       <groupId>io.runix</groupId>
+      <artifactId>runix-csi</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.runix</groupId>
       <artifactId>runix-cli</artifactId>
       <scope>test</scope>
     </dependency>

@@ -34,6 +34,7 @@ import java.time.Instant;
 import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 
 record JobCalls(MasterClient masters) implements JobAdmin {
@@ -43,7 +44,9 @@ record JobCalls(MasterClient masters) implements JobAdmin {
 
     @Override
     public JobInfo submit(JobRequest request) {
-        String id = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong(), ID_DIGITS);
+        String id = Objects.requireNonNullElseGet(
+                request.chosenId,
+                () -> HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong(), ID_DIGITS));
         if (request instanceof JobRequest.Warm warm && warm.keys != null) {
             warm.work.setKeyPages(sendKeys(id, warm.keys));
         }

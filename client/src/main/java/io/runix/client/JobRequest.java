@@ -1,5 +1,6 @@
 package io.runix.client;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.runix.common.model.Location;
 import io.runix.common.model.RequestPrices;
 import io.runix.common.model.Snapshot;
@@ -16,7 +17,17 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class JobRequest {
     final JobSpec.Builder spec = JobSpec.newBuilder();
 
+    @Nullable
+    String chosenId;
+
     private JobRequest() {}
+
+    /** In place of a random id. While the masters remember a job of that id, submitting returns that one and starts no other. */
+    @CanIgnoreReturnValue
+    public final JobRequest id(String id) {
+        chosenId = id;
+        return this;
+    }
 
     /** Indexes a directory, or brings its index up to date. */
     public static Sync sync(Location directory) {

@@ -20,14 +20,24 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     /** Each module, with all that it may use beside the generated classes. */
     private static final Map<String, List<String>> MAY_USE = Map.of(
-            "common", List.of(),
-            "client", List.of("common"),
-            "s3", List.of("common"),
-            "fuse", List.of("common", "client"),
-            "master", List.of("common", "client", "s3"),
-            "worker", List.of("common", "client", "s3"),
-            "datasets", List.of("common", "client", "s3"),
-            "cli", List.of("common", "client", "s3", "fuse"));
+            "common",
+            List.of(),
+            "client",
+            List.of("common"),
+            "s3",
+            List.of("common"),
+            "fuse",
+            List.of("common", "client"),
+            "master",
+            List.of("common", "client", "s3"),
+            "worker",
+            List.of("common", "client", "s3"),
+            "datasets",
+            List.of("common", "client", "s3"),
+            "csi",
+            List.of("common", "client", "fuse"),
+            "cli",
+            List.of("common", "client", "s3", "fuse"));
 
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .importPackages(MAY_USE.keySet().stream()

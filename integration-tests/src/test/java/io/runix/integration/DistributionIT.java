@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.jar.JarFile;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -34,6 +35,15 @@ class DistributionIT {
         assertThat(LIB.resolve(module + ".aot"))
                 .as("see cli/target/aot-cache.log")
                 .isNotEmptyFile();
+    }
+
+    /** It starts once on each node, so it has no cache. */
+    @Test
+    void theKubernetesDriverHasTheMountsJarsAndNoBucketsSdk() throws IOException {
+        Set<String> jars = new TreeSet<>();
+        collect("runix-csi.jar", jars);
+
+        assertThat(jars).contains("runix-client-fuse.jar").noneMatch(jar -> jar.startsWith("sdk-core"));
     }
 
     /** Fails for a jar that a manifest names and the distribution lacks. */

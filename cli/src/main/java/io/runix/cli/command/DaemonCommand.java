@@ -29,6 +29,16 @@ abstract class DaemonCommand extends Subcommand {
             description = {"Run a worker in the foreground.", ENDING})
     static final class Worker extends DaemonCommand {}
 
+    @Command(
+            name = "csi",
+            description = {"Run the Kubernetes driver of one node in the foreground. The Helm chart starts it.", ENDING
+            })
+    static final class Csi extends DaemonCommand {
+        @Option(names = "--mounts", description = "Run the driver's other half, which hosts the mounts' processes.")
+        @SuppressWarnings("UnusedVariable") // The launcher acts on it.
+        private boolean mounts;
+    }
+
     @Parameters(paramLabel = "FILE", description = "Its settings, in TOML.")
     private Path file;
 

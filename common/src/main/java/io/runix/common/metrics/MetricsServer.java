@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Serves {@code /metrics}, {@code /healthz} and {@code /readyz}, which need no token. */
 public final class MetricsServer implements AutoCloseable {
@@ -54,6 +55,11 @@ public final class MetricsServer implements AutoCloseable {
 
     /** Port 0 takes a free one. */
     public static MetricsServer start(Address address, PrometheusMeterRegistry metrics, BooleanSupplier ready) {
+        return start(address, (Supplier<String>) metrics::scrape, ready);
+    }
+
+    /** Likewise, for metrics that are text already. */
+    public static MetricsServer start(Address address, Supplier<String> metrics, BooleanSupplier ready) {
         HttpServer server;
         try {
             server = HttpServer.create(address.resolve(), 0);
@@ -61,7 +67,7 @@ public final class MetricsServer implements AutoCloseable {
             throw address.cannotListen(e);
         }
         server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
-        server.createContext(HttpRoute.METRICS.path, exchange -> send(exchange, HTTP_OK, metrics.scrape()));
+        server.createContext(HttpRoute.METRICS.path, exchange -> send(exchange, HTTP_OK, metrics.get()));
         server.createContext(HttpRoute.HEALTH.path, exchange -> send(exchange, HTTP_OK, "alive\n"));
         server.createContext(HttpRoute.READINESS.path, exchange -> {
             boolean isReady = ready.getAsBoolean();
