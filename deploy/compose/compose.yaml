@@ -48,12 +48,23 @@ services:
       token: {condition: service_completed_successfully}
       minio: {condition: service_healthy}
 
+  # It only holds the network and the shared memory of the worker and the mount, which a restart of their owner would replace.
+  node:
+    <<: *runix
+    entrypoint: [sleep, infinity]
+    init: true
+    ipc: shareable
+    shm_size: 1gb
+    networks: {default: {aliases: [worker]}}
+    depends_on:
+      token: {condition: service_completed_successfully}
+
   worker:
     <<: *runix
     command: [worker, /etc/runix/worker.toml]
     environment: *environment
-    ipc: shareable
-    shm_size: 1gb
+    network_mode: service:node
+    ipc: service:node
     volumes: ["state:/var/lib/runix", "./worker.toml:/etc/runix/worker.toml:ro"]
     depends_on: [master]
 
@@ -65,8 +76,8 @@ services:
       RUNIX_MASTERS: master:7480
       RUNIX_TOKEN_FILE: /var/lib/runix/token
     # With the worker's network, shared memory and disk, it reads the cache's files directly.
-    network_mode: service:worker
-    ipc: service:worker
+    network_mode: service:node
+    ipc: service:node
     devices: [/dev/fuse]
     cap_add: [SYS_ADMIN]
     security_opt: ["apparmor:unconfined"]

@@ -1,5 +1,5 @@
 image:
-  # Build it from deploy/Dockerfile, and push it where the nodes can pull it.
+  # Build it with bin/image, and push it where the nodes can pull it.
   repository: runix
   # The chart's appVersion if empty.
   tag: ""
@@ -11,9 +11,9 @@ clusterDomain: cluster.local
 # without a cluster (helm template, Argo CD), since each rendering would make new tokens.
 tokenSecret: ""
 
-# Set one of the three.
+# With none of the three, the chart makes an authority and a certificate for ten years. That too needs a cluster to keep them in.
 tls:
-  # A Secret with tls.crt, tls.key (PKCS#8) and ca.crt. docs/deployment.md lists the names that it must hold.
+  # A Secret with tls.crt, tls.key (PKCS#8) and ca.crt. docs/kubernetes.md lists the names that it must hold.
   secret: ""
   # A cert-manager issuer that fills ca.crt, such as {name: my-ca, kind: ClusterIssuer}.
   issuer: {}
@@ -23,14 +23,24 @@ tls:
 bucket:
   # A Secret whose keys become variables of masters and workers, such as AWS_ACCESS_KEY_ID.
   credentialsSecret: ""
-  # A Secret whose keys become files in /etc/runix of masters and workers, such as a CA bundle.
+  # A role that masters and workers assume with their service account's token, where no webhook of the cloud sees to that.
+  roleArn: ""
+  roleAudience: sts.amazonaws.com
+  # A Secret whose keys become files in /etc/runix of masters and workers, such as a CA bundle or a webhook's token.
   filesSecret: ""
   # Further variables, such as AWS_REGION and AWS_ENDPOINT_URL.
   environment: {}
   # The only locations that the cluster serves. If empty, all that the credentials reach.
   serve: []
 
-# Of masters and workers, for a cloud's workload identity.
+# The tables of these names in docs/configuration.md, with the same keys.
+#   buckets: {archive: {endpoint: "https://minio.example.com:9000", ca_file: minio-ca.pem}}
+#   events: {sqs: [{url: "https://sqs.eu-west-1.amazonaws.com/123456789012/runix"}]}
+buckets: {}
+events: {}
+
+# Of masters and workers: an account that exists, or else one that the chart makes, with these annotations for a cloud's workload identity.
+serviceAccountName: ""
 serviceAccountAnnotations: {}
 
 masters:
@@ -43,31 +53,52 @@ masters:
   # cache grows to a 64th of the memory limit, or of the node without one.
   resources:
     requests: {cpu: "1", memory: 3Gi}
+  priorityClassName: system-cluster-critical
   nodeSelector: {}
   tolerations: []
 
 workers:
   # Lives in the node's /dev/shm, and counts towards the pod's memory.
   memory: 4GiB
-  disk: 100GiB
+  # If empty, a tenth of the directory's file system, and at most 100GiB.
+  disk: ""
   # On the node.
   directory: /var/lib/runix
   resources:
     requests: {cpu: "1", memory: 6Gi}
 
-# The nodes that get a worker and the mounts.
+# The nodes that get a worker, the driver and the mounts.
 nodes:
+  # Every job on a node depends on these pods, so they are the last to be evicted.
+  priorityClassName: system-node-critical
   nodeSelector: {}
   tolerations: []
 
-# Each shows on every such node as mountRoot/NAME. Its metrics are on port 7500 plus its position in the list.
-#   - {name: train, url: "s3://datasets/train", options: [--prefetch=off]}
-mounts: []
-mountRoot: /mnt/runix
+# On the node, outside workers.directory: where written files wait for their upload, and where large listings go.
+staging: /var/lib/runix-staging
+
+csi:
+  # If unset, it is on unless the list of mounts below is used.
+  enabled: null
+  # Each release in one cluster needs its own.
+  name: csi.runix.io
+  kubeletDirectory: /var/lib/kubelet
+  # Different volumes on one node. With a memory limit in mountResources, each is sized for this part of it: give each 256Mi or more.
+  maxMounts: 32
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+
+# Of the pod that serves a node's volumes, and of each in the list below.
 mountResources:
   requests: {cpu: 500m, memory: 1Gi}
 
-# A Job that reads every file of the first mount, to copy from.
+# Without the driver: each shows on every node as mountRoot/NAME. Its metrics are on `port`, or else on one from 7600 to 7999 that
+# follows from its name.
+#   - {name: train, url: "s3://datasets/train", options: [--prefetch=off]}
+mounts: []
+mountRoot: /mnt/runix
+
+# A Job that reads every file of the first of those mounts, to copy from.
 exampleJob:
   enabled: false
   image: python:3.13-slim

@@ -23,12 +23,43 @@
 {{- define "runix.tlsSecret" -}}
 {{- if .Values.tls.secret }}{{ .Values.tls.secret }}
 {{- else if .Values.tls.issuer }}{{ .Release.Name }}-tls
-{{- else if not .Values.tls.insecure }}{{ fail "set tls.secret or tls.issuer, or else tls.insecure=true" }}
+{{- else if not .Values.tls.insecure }}{{ .Release.Name }}-own-tls
 {{- end }}
 {{- end }}
 
 {{- define "runix.tokenSecret" -}}
 {{ .Values.tokenSecret | default (printf "%s-token" .Release.Name) }}
+{{- end }}
+
+{{- define "runix.serviceAccount" -}}
+{{ .Values.serviceAccountName | default .Release.Name | quote }}
+{{- end }}
+
+{{- /* Empty without the driver. */ -}}
+{{- define "runix.csi" -}}
+{{- if not .Values.csi }}{{ fail "upgrade with --reset-then-reuse-values: --reuse-values leaves out the defaults of new values" }}{{ end }}
+{{- if kindIs "bool" .Values.csi.enabled | ternary .Values.csi.enabled (empty .Values.mounts) }}true{{ end }}
+{{- end }}
+
+{{- /* What the pods of every DaemonSet have in common. */ -}}
+{{- define "runix.nodePod" -}}
+priorityClassName: {{ quote .Values.nodes.priorityClassName }}
+imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
+nodeSelector: {{ toJson .Values.nodes.nodeSelector }}
+tolerations: {{ toJson .Values.nodes.tolerations }}
+{{- end }}
+
+{{- /* A mount reads the cache's files directly only if it shares the worker's network and sees the same paths. */ -}}
+{{- define "runix.cacheMounts" -}}
+- {name: cache, mountPath: /var/lib/runix, readOnly: true}
+- {name: memory, mountPath: /dev/shm}
+- {name: staging, mountPath: /var/tmp}
+{{- end }}
+
+{{- define "runix.cacheVolumes" -}}
+- {name: cache, hostPath: {path: {{ quote .Values.workers.directory }}, type: DirectoryOrCreate}}
+- {name: memory, hostPath: {path: /dev/shm}}
+- {name: staging, hostPath: {path: {{ quote .Values.staging }}, type: DirectoryOrCreate}}
 {{- end }}
 
 {{- define "runix.serve" -}}
@@ -65,6 +96,10 @@ readinessProbe: {httpGet: {path: /readyz, port: http}, timeoutSeconds: 5, period
 env:
   - {name: ID, valueFrom: {fieldRef: {fieldPath: {{ last . }}}}}
   - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+  {{- with (first .).Values.bucket.roleArn }}
+  - {name: AWS_ROLE_ARN, value: {{ quote . }}}
+  - {name: AWS_WEB_IDENTITY_TOKEN_FILE, value: /etc/runix/identity-token}
+  {{- end }}
   {{- range $name, $value := (first .).Values.bucket.environment }}
   - {name: {{ quote $name }}, value: {{ quote $value }}}
   {{- end }}
@@ -83,6 +118,9 @@ projected:
     - secret: {name: {{ include "runix.tokenSecret" . }}}
     {{- with include "runix.tlsSecret" . }}
     - secret: {name: {{ . }}}
+    {{- end }}
+    {{- if .Values.bucket.roleArn }}
+    - serviceAccountToken: {path: identity-token, audience: {{ quote .Values.bucket.roleAudience }}}
     {{- end }}
     {{- with .Values.bucket.filesSecret }}
     - secret: {name: {{ quote . }}}

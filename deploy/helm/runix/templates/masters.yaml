@@ -40,7 +40,8 @@ spec:
         {{- include "runix.annotations" (list . 7482) | nindent 8 }}
         checksum/settings: {{ include (print .Template.BasePath "/settings.yaml") . | sha256sum | quote }}
     spec:
-      serviceAccountName: {{ .Release.Name }}
+      serviceAccountName: {{ include "runix.serviceAccount" . }}
+      priorityClassName: {{ quote .Values.masters.priorityClassName }}
       imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
       nodeSelector: {{ toJson .Values.masters.nodeSelector }}
       tolerations: {{ toJson .Values.masters.tolerations }}

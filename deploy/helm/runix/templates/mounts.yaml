@@ -1,6 +1,15 @@
-{{- range $position, $mount := .Values.mounts }}
+{{- /* Adding, removing or moving a mount leaves the others' ports, unless two names come to the same. */}}
+{{- $taken := dict }}
+{{- range .Values.mounts }}{{ if .port }}{{ $_ := set $taken (toString (int .port)) true }}{{ end }}{{ end }}
+{{- range .Values.mounts }}
 {{- $labels := include "runix.labels" (list $ (print "mount-" .name)) }}
-{{- $port := add 7500 $position }}
+{{- $port := int .port }}
+{{- $first := required "each mount needs a name" .name | toString | sha256sum | adler32sum | int64 }}
+{{- range $step := until 400 }}
+{{- $next := add 7600 (mod (add $first $step) 400) }}
+{{- if not (or $port (hasKey $taken (toString $next))) }}{{ $port = $next }}{{ end }}
+{{- end }}
+{{- $_ := set $taken (toString $port) true }}
 {{- $options := .options | default list }}
 ---
 apiVersion: apps/v1
@@ -20,11 +29,11 @@ spec:
         {{- include "runix.annotations" (list $ $port) | nindent 8 }}
     spec:
       hostNetwork: true
+      # So that it can tell which pod waits.
+      hostPID: true
       dnsPolicy: ClusterFirstWithHostNet
       automountServiceAccountToken: false
-      imagePullSecrets: {{ toJson $.Values.image.pullSecrets }}
-      nodeSelector: {{ toJson $.Values.nodes.nodeSelector }}
-      tolerations: {{ toJson $.Values.nodes.tolerations }}
+      {{- include "runix.nodePod" $ | nindent 6 }}
       containers:
         - name: mount
           image: {{ include "runix.image" $ }}
@@ -40,8 +49,7 @@ spec:
           volumeMounts:
             - {name: settings, mountPath: /etc/runix, readOnly: true}
             - {name: mounts, mountPath: {{ quote $.Values.mountRoot }}, mountPropagation: Bidirectional}
-            - {name: cache, mountPath: /var/lib/runix, readOnly: true}
-            - {name: memory, mountPath: /dev/shm}
+            {{- include "runix.cacheMounts" $ | nindent 12 }}
       volumes:
         - name: settings
           projected:
@@ -55,6 +63,5 @@ spec:
               - secret: {name: {{ . }}, items: [{key: ca.crt, path: ca.crt}]}
               {{- end }}
         - {name: mounts, hostPath: {path: {{ quote $.Values.mountRoot }}, type: DirectoryOrCreate}}
-        - {name: cache, hostPath: {path: {{ quote $.Values.workers.directory }}, type: DirectoryOrCreate}}
-        - {name: memory, hostPath: {path: /dev/shm}}
+        {{- include "runix.cacheVolumes" $ | nindent 8 }}
 {{- end }}

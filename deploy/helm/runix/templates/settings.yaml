@@ -1,3 +1,4 @@
+{{- if not .Values.csi }}{{ fail "upgrade with --reset-then-reuse-values: --reuse-values leaves out the defaults of new values" }}{{ end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -7,10 +8,15 @@ data:
   # Fills in what differs from pod to pod.
   start: |
     set -eu
-    settings=$(mktemp)
+    # Beside the other files, so that a relative path in it finds them.
+    directory=$(mktemp -d)
+    ln -s /etc/runix/* "$directory"
+    settings=$directory/$1-filled.toml
     case $POD_IP in *:*) ip="[$POD_IP]" ;; *) ip=$POD_IP ;; esac
-    sed "s/@ID@/$ID/g; s/@IP@/$ip/g; s/@DASHED_IP@/$(echo "$POD_IP" | tr .: --)/g" "/etc/runix/$1.toml" >"$settings"
-    exec runix "$1" "$settings"
+    tenth=$(($(stat -f -c '%b * %S / 10' /var/lib/runix)))
+    sed "s/@ID@/$ID/g; s/@IP@/$ip/g; s/@DASHED_IP@/$(echo "$POD_IP" | tr .: --)/g
+      s/@DISK@/$((tenth < 100 << 30 ? tenth : 100 << 30))/g" "/etc/runix/$1.toml" >"$settings"
+    exec runix "$@" "$settings"
   master.toml: |
     id = "@ID@"
     directory = "/var/lib/runix/master"
@@ -27,6 +33,8 @@ data:
     address = "{{ $.Release.Name }}-master-{{ $i }}.{{ include "runix.masterDomain" $ }}:7480"
     {{- end }}
     {{- include "runix.access" . | nindent 4 }}
+    {{- with .Values.buckets }}{{ toToml (dict "buckets" .) | nindent 4 }}{{ end }}
+    {{- with .Values.events }}{{ toToml (dict "events" .) | nindent 4 }}{{ end }}
   worker.toml: |
     id = "@ID@"
     directory = "/var/lib/runix/worker"
@@ -38,9 +46,21 @@ data:
     {{- else }}
     address = "@IP@:7490"
     {{- end }}
-    tiers = ["mem:{{ .Values.workers.memory }}", "ssd:{{ .Values.workers.disk }}"]
+    tiers = ["mem:{{ .Values.workers.memory }}", "ssd:{{ .Values.workers.disk | default "@DISK@" }}"]
     {{ include "runix.serve" . }}
     {{- include "runix.access" . | nindent 4 }}
+    {{- with .Values.buckets }}{{ toToml (dict "buckets" .) | nindent 4 }}{{ end }}
+  csi.toml: |
+    id = "@ID@"
+    name = {{ quote .Values.csi.name }}
+    kubelet_directory = {{ quote .Values.csi.kubeletDirectory }}
+    http_address = "@IP@:7496"
+    masters = {{ include "runix.masters" . }}
+    {{- if include "runix.tlsSecret" . }}
+    ca_file = "/etc/runix/ca.crt"
+    {{- end }}
+    max_mounts = {{ int .Values.csi.maxMounts }}
+    divide_memory = {{ not (empty (.Values.mountResources.limits).memory) }}
   client.toml: |
     masters = {{ include "runix.masters" . }}
     token_file = "/etc/runix/token"

@@ -17,10 +17,8 @@ spec:
       # A mount reads the cache's files directly only if it shares the worker's network and sees the same paths.
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
-      serviceAccountName: {{ .Release.Name }}
-      imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
-      nodeSelector: {{ toJson .Values.nodes.nodeSelector }}
-      tolerations: {{ toJson .Values.nodes.tolerations }}
+      serviceAccountName: {{ include "runix.serviceAccount" . }}
+      {{- include "runix.nodePod" . | nindent 6 }}
       securityContext: {fsGroup: 7480}
       # It saves its memory tier to disk when it stops.
       terminationGracePeriodSeconds: 60
